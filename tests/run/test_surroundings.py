@@ -1,5 +1,6 @@
 """What stands between krun and the program, and what krun cannot measure or write."""
 
+import errno
 import os
 import re
 import shutil
@@ -140,6 +141,12 @@ def test_a_limit_on_file_size_does_not_end_the_program(program):
     assert result.stdout == "done\n"
     (message,) = messages(result)
     assert "ulimit -f" in message
+
+
+def test_an_unusual_error_of_the_file_system_is_given_by_number(program):
+    result = run("krun", "-o", "out", "sh", "-c", f"mv out old; : > out; {program('worker')}")
+    assert result.stdout == "done\n"
+    assert f"errno {errno.ENOTDIR};" in result.stderr
 
 
 def static_program():

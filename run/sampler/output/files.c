@@ -25,7 +25,7 @@ static bool stop_measuring(long error)
     char storage[PATH_MAX];
     struct line text = line_over(storage, sizeof storage);
     line_add(&text, "measurement stops here, because ");
-    line_add(&text, notice_error_text(error));
+    notice_add_error(&text, error);
     line_add(&text, "; the program runs on, and what is written stays valid. ");
     line_add(&text, error == -ENOSPC || error == -EDQUOT ? "Free some space, or choose"
                     : error == -EFBIG                    ? "Raise 'ulimit -f', or choose"

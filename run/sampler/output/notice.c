@@ -118,7 +118,7 @@ void notice_after_fork(void)
             notice->state = DELIVERED; /* the parent says it */
 }
 
-const char *notice_error_text(long error)
+static const char *usual_cause(long error)
 {
     switch (-error) {
     case ENOSPC:
@@ -138,6 +138,14 @@ const char *notice_error_text(long error)
     case ENFILE:
         return "no more files may be opened";
     default:
-        return "the file system reports an error";
+        return NULL;
     }
+}
+
+void notice_add_error(struct line *line, long error)
+{
+    const char *cause = usual_cause(error);
+    line_add(line, cause ? cause : "the file system reports errno ");
+    if (!cause)
+        line_add_number(line, (uint64_t)-error);
 }

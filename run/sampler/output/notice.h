@@ -5,6 +5,8 @@
  * another process of the job has said the same. */
 #pragma once
 
+#include "sampler/system/line.h"
+
 /* Each distinct text is said once in a process, and only the first few. The text is copied. */
 void notice_post(const char *text);
 
@@ -17,4 +19,4 @@ void notice_say(const char *const *pieces);
 void notice_after_fork(void);
 
 /* A few words for a negative errno. */
-const char *notice_error_text(long error);
+void notice_add_error(struct line *line, long error);
