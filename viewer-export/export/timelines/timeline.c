@@ -29,13 +29,10 @@ bool timeline_has_thread(const struct export_source *source, size_t thread)
 static bool lacks_kernel_samples(const struct profile *profile)
 {
     const struct db_run *run = profile->run;
-    uint64_t traced = 0;
     for (size_t m = 0; m < run->metrics.count; m++)
         if (metric_is_timer(&run->metrics.items[m]))
             return false;
-    for (size_t t = 0; t < run->threads.count; t++)
-        traced += run->threads.items[t].trace_samples + run->threads.items[t].trace_dropped;
-    return traced < profile->metric->counts.taken;
+    return trace_samples_due(run) < profile->metric->counts.taken;
 }
 
 bool timeline_check(const struct export_source *source, struct error *error)

@@ -116,13 +116,19 @@ bool trace_read(struct database *database, uint32_t thread, struct time_window w
                                take_samples, &reading, error);
 }
 
+uint64_t trace_samples_due(const struct db_run *run)
+{
+    uint64_t due = 0;
+    for (size_t t = 0; t < run->threads.count; t++)
+        due += run->threads.items[t].trace_samples + run->threads.items[t].trace_dropped;
+    return due;
+}
+
 /* A trace does not name its samples' events, and has those of clocks alone if there are any. So it
  * is an event's only if it has exactly as many samples, and no other event has. */
 static bool is_the_traced_event(const struct db_run *run, uint32_t metric)
 {
-    uint64_t traced = 0;
-    for (size_t t = 0; t < run->threads.count; t++)
-        traced += run->threads.items[t].trace_samples + run->threads.items[t].trace_dropped;
+    uint64_t traced = trace_samples_due(run);
     for (uint32_t m = 0; m < run->metrics.count; m++) {
         const struct db_metric *candidate = &run->metrics.items[m];
         bool matches = candidate->counts.taken == traced &&

@@ -32,6 +32,9 @@ bool trace_read(struct database *database, uint32_t thread, struct time_window w
  * or 0 if the thread's trace is full. */
 uint64_t trace_thinning_step(const struct db_run *run, uint32_t thread, uint64_t sample_us);
 
+/* Over all threads: the samples in their traces, and those dropped from them. */
+uint64_t trace_samples_due(const struct db_run *run);
+
 /* Whether the traces say when the metric's cost arose. The error says how to record one that does.
  */
 bool trace_places_metric(const struct db_run *run, uint32_t metric, struct error *error);
