@@ -29,7 +29,7 @@ static int task_clock_error(bool in_kernel)
 
 long doctor_realtime_rate(void)
 {
-    return 1000000 / SHORTEST_PERIOD_US;
+    return FASTEST_RATE;
 }
 
 long doctor_cputime_rate(void)

@@ -24,11 +24,11 @@ static bool parse_period(const char *event, const char *text, uint64_t *period_n
                     "samples a second, as in %s@f200",
                     text, event, event, event);
     *period_ns = is_rate ? US_PER_S * 1000 / number : number * 1000;
-    if (*period_ns < SHORTEST_PERIOD_US * UINT64_C(1000))
+    if (*period_ns < SHORTEST_PERIOD_NS)
         return fail(error,
                     "%s@%s would leave the program too little time; the fastest is %s@%d, which "
                     "is @f%d",
-                    event, text, event, SHORTEST_PERIOD_US, (int)US_PER_S / SHORTEST_PERIOD_US);
+                    event, text, event, SHORTEST_PERIOD_US, FASTEST_RATE);
     return true;
 }
 

@@ -4,8 +4,9 @@
 #include "base/error.h"
 #include "handover/settings.h"
 #include "measurement/format.h"
+#include "measurement/sampling_limits.h"
 
-enum { SHORTEST_PERIOD_US = 100, DEFAULT_PERIOD_US = 5000 };
+enum { SHORTEST_PERIOD_US = SHORTEST_PERIOD_NS / 1000, DEFAULT_PERIOD_US = 5000 };
 
 bool events_add(struct settings *settings, const char *text, struct error *error);
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "launcher/events/events.h"
 #include "launcher/events/sum.h"
+#include "measurement/sampling_limits.h"
 #include "perf_events/attributes.h"
 #include "perf_events/open.h"
 #include "perf_events/sampled_registers.h"
@@ -13,10 +14,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { DEFAULT_RATE = 200, FASTEST_RATE = 10000, BEST_PRECISION = 3 };
-
-/* Below these, taking a sample would itself cause the next. */
-enum { SHORTEST_FOR_CYCLES = 10000, SHORTEST_FOR_HARDWARE = 1000, SHORTEST_FOR_TIME = 100000 };
+enum { DEFAULT_RATE = 200, BEST_PRECISION = 3 };
 
 struct plan {
     struct named_event event;
@@ -52,7 +50,7 @@ static bool set_period(struct plan *plan, const char *text, struct error *error)
                     "%s@1000000, or samples a second, as in %s@f200",
                     text, name, name, name);
     unsigned shortest = is_rare             ? 1
-                        : is_time           ? SHORTEST_FOR_TIME
+                        : is_time           ? SHORTEST_PERIOD_NS
                         : is_frequent(name) ? SHORTEST_FOR_CYCLES
                                             : SHORTEST_FOR_HARDWARE;
     if (is_rate ? number > FASTEST_RATE : number < shortest)

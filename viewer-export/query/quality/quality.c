@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "elf/names.h"
 #include "measurement/gpu.h"
+#include "measurement/sampling_limits.h"
 #include "output/quantity.h"
 #include "query/frames/activity.h"
 #include "query/frames/python.h"
@@ -50,14 +51,28 @@ static bool reaches(uint64_t part, uint64_t whole, unsigned percent)
     return part > 0 && (double)part * 100 >= (double)whole * percent;
 }
 
-/* What follows krun's @ for five times the samples; NULL if krun would refuse it. */
+/* A database does not say what kind of event a count is. The strictest limit that its period meets
+ * is safe. SPE's limit is below that of hardware events. */
+static uint64_t shortest_period(const struct db_metric *metric)
+{
+    uint64_t period = metric_period(metric);
+    if (metric->unit == UNIT_NANOSECONDS)
+        return SHORTEST_PERIOD_NS;
+    if (metric->flags & METRIC_ESTIMATED_PATHS)
+        return SHORTEST_FOR_HARDWARE;
+    return period >= SHORTEST_FOR_CYCLES     ? SHORTEST_FOR_CYCLES
+           : period >= SHORTEST_FOR_HARDWARE ? SHORTEST_FOR_HARDWARE
+                                             : 1;
+}
+
+/* What follows krun's @ for five times the samples; NULL if krun might refuse it. */
 static char *finer_sampling(const struct db_metric *metric)
 {
-    const uint64_t times = 5, fastest_rate = 10000, shortest_ns = 100000;
+    const uint64_t times = 5;
     uint64_t rate = metric_rate(metric), period = metric_period(metric) / times;
     if (rate)
-        return rate <= fastest_rate / times ? xasprintf("f%" PRIu64, rate * times) : NULL;
-    if (period < (metric->unit == UNIT_NANOSECONDS ? shortest_ns : 1))
+        return rate <= FASTEST_RATE / times ? xasprintf("f%" PRIu64, rate * times) : NULL;
+    if (period < shortest_period(metric))
         return NULL;
     return xasprintf("%" PRIu64, metric_is_timer(metric) ? period / 1000 : period);
 }
