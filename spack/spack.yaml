@@ -14,6 +14,10 @@ spack:
     cmake:
       externals: [{spec: cmake@3.25.1, prefix: /usr}]
       buildable: false
+    cuda:
+      # NVIDIA's own toolkit: Debian 12's is too old.
+      externals: [{spec: cuda@13.0.0, prefix: /usr/local/cuda}]
+      buildable: false
     elfutils:
       externals: [{spec: elfutils@0.188, prefix: /usr}]
       buildable: false
@@ -35,6 +39,9 @@ spack:
       buildable: false
     libxml2:
       externals: [{spec: libxml2@2.9.14, prefix: /usr}]
+      buildable: false
+    opencl-c-headers:
+      externals: [{spec: opencl-c-headers@2023.02.06, prefix: /usr}]
       buildable: false
     openmpi:
       externals: [{spec: openmpi@4.1.4, prefix: /usr}]

@@ -16,8 +16,15 @@ from support.folded import Profile
 from support.tools import ROOT, assert_one_line_error, compile_program, need, on_one_core, run
 
 REPOSITORY = "spack/spack_repo/ktoolkit"
-SPEC = f"ktoolkit+otf2 target={os.uname().machine}"
-SYSTEM_HEADERS = ["Zydis/Zydis.h", "libdeflate.h", "otf2/otf2.h", "perfmon/pfmlib.h"]
+SPEC = f"ktoolkit+opencl+otf2+papi target={os.uname().machine}"
+SYSTEM_HEADERS = [
+    "CL/cl.h",
+    "Zydis/Zydis.h",
+    "libdeflate.h",
+    "otf2/otf2.h",
+    "papi.h",
+    "perfmon/pfmlib.h",
+]
 ISOLATED = ["unshare", "--map-root-user", "--net", "--mount"]
 
 
@@ -112,8 +119,8 @@ def test_install_from_a_git_url_then_load_and_test(checkout, tmp_path):
     assert "1 passed of 1 spec" in result.stdout
     (arguments,) = Path("store").rglob("spack-configure-args.txt")
     options = dict(re.findall(r"-DKTOOLKIT_(\w+):STRING=(\w+)", arguments.read_text()))
-    required = ["LIBDEFLATE", "LIBPFM", "MPI", "OTF2", "PYTHON", "ZYDIS"]
-    assert options == {"PAPI": "OFF", **dict.fromkeys(required, "REQUIRED")}
+    required = ["LIBDEFLATE", "LIBPFM", "MPI", "OPENCL", "OTF2", "PAPI", "PYTHON", "ZYDIS"]
+    assert options == {"CUDA": "OFF", **dict.fromkeys(required, "REQUIRED")}
     check_pipeline("source load.sh", tmp_path / "store")
 
 
