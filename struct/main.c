@@ -87,6 +87,10 @@ static int run_on_binary(const struct options *options)
     AUTO_FREE char *existing = realpath(output, NULL);
     if (existing && strcmp(existing, binary.path) == 0)
         return tool_usage_error("%s is the binary itself; name another file with -o", output);
+    /* Its name is enough, so that a damaged one can be made again. */
+    if (!text_ends_with(output, STRUCTURE_FILE_SUFFIX) &&
+        !file_is_expendable(output, STRUCTURE_MAGIC))
+        return tool_usage_error("%s is not a structure file; name another file with -o", output);
 
     struct analysis_request request = {&binary, NULL, output, options->jobs};
     struct analysis_summary summary;

@@ -88,6 +88,20 @@ static bool cannot_write(const char *path, struct error *error)
     return fail(error, "cannot write %s: %s; %s", path, strerror(cause), write_remedy(cause));
 }
 
+bool file_is_expendable(const char *path, const char *mark)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return true;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    char head[256];
+    size_t size = fread(head, 1, sizeof head, file);
+    fclose(file);
+    return memmem(head, size, mark, strlen(mark)) != NULL;
+}
+
 bool output_file_open(struct output_file *file, const char *path, struct error *error)
 {
     *file = (struct output_file){.path = xstrdup(path)};

@@ -13,6 +13,9 @@ bool file_read(const char *path, struct buffer *out, struct error *error);
 bool file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
 bool file_write_at(int fd, const void *bytes, size_t size, uint64_t offset);
 
+/* Whether writing there loses only an earlier output, which has the mark near its start. */
+bool file_is_expendable(const char *path, const char *mark);
+
 /* A file that appears whole or not at all. Write to `stream`, commit, and discard in any case.
  * A path that exists and is no regular file, such as /dev/stdout, is written in place. */
 struct output_file {

@@ -5,7 +5,6 @@
 #include "base/buffer.h"
 #include "structure/model.h"
 
-#define STRUCTURE_MAGIC "KTKSTRU\n"
 #define MODULE_END_TAG "</module>\n"
 
 enum {

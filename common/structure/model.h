@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define STRUCTURE_FILE_SUFFIX ".kstruct"
+#define STRUCTURE_MAGIC "KTKSTRU\n"
 
 /* The binary that a file describes. No string here is NULL. */
 struct structure_identity {

@@ -123,3 +123,13 @@ def test_mistakes(arguments, phrase):
     database = MadeRun().add("main:2", MS).merge()
     assert_one_line_error(run("kview", *arguments, database, status=None), phrase)
     assert not list(Path().glob("*.html*"))
+
+
+@pytest.mark.parametrize("name", ["index.html", "link", "app.kdb/summary"])
+def test_a_page_replaces_none_of_the_users_files(name):
+    database = MadeRun().add("main:2", MS).merge()
+    Path("index.html").write_text("<!doctype html>\n<p>Mine\n")
+    Path("link").symlink_to("index.html")
+    before = Path(name).read_bytes()
+    assert_one_line_error(run("kview", "--html", name, database, status=1), "not a page", "--html")
+    assert Path(name).read_bytes() == before

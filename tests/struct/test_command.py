@@ -174,6 +174,7 @@ def test_a_run_without_samples_is_explained():
         ("-o /dev/full app", 1, "free some space"),
         ("--lookup app", 1, "not a structure file"),
         ("-o app app", 2, "the binary itself"),
+        ("-o script app", 2, "not a structure file"),
         ("-o x empty", 2, "-o is for a binary"),
         ("-j 0 app", 2, "-j takes"),
         ("--loops app", 2, "unknown option"),
@@ -193,6 +194,13 @@ def test_bad_input(arguments, status, phrase):
     assert_one_line_error(run("kstruct", *arguments.split(), status=status), phrase)
     assert not results()
     assert Path("app").read_bytes() == whole
+
+
+def test_a_structure_file_of_any_name_and_a_damaged_one_are_replaced():
+    Path("damaged.kstruct").write_text("rubbish")
+    for output in ("map", "map", "damaged.kstruct"):
+        run("kstruct", "-o", output, shutil.which("true"))
+    assert Path("damaged.kstruct").read_bytes() == Path("map").read_bytes()
 
 
 def test_lookup_refuses_bad_addresses_and_newer_formats():

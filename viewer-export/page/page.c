@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+#define GENERATOR_MARK "<meta name=\"generator\" content=\"kview\">"
+
 /* More contexts than one for so many bytes of the budget would make the page slow to answer. */
 enum { BYTES_A_CONTEXT = 48 };
 
@@ -172,6 +174,9 @@ bool page_write(const struct view_options *options, struct database *database, s
 {
     AUTO(page_free) struct page page = {.options = options, .database = database};
     AUTO(output_file_discard) struct output_file file = {0};
+    if (!file_is_expendable(options->page, GENERATOR_MARK))
+        return fail(error, "%s is not a page that kview wrote; choose another name with --html",
+                    options->page);
     if (!load_profiles(&page, error))
         return false;
     if (!output_file_open(&file, options->page, error))
