@@ -61,7 +61,10 @@ def test_a_rank_beyond_its_world_is_ignored():
 
 def test_a_run_without_the_event_says_how_to_measure():
     database = MadeRun().add("main", 5 * MS).merge()
-    assert "krun -e MPI" in run("kview", "traffic", database).stdout
+    for form in ([], ["--json"], ["--csv"]):
+        result = run("kview", "traffic", database, *form, status=1)
+        assert_one_line_error(result, "krun -e MPI")
+        assert not result.stdout
     assert_one_line_error(run("kview", "traffic", database, "--thread", 0, status=2), "--thread")
 
 

@@ -90,6 +90,8 @@ static void print_traffic(const struct view *view, const struct traffic *traffic
 bool traffic_show(const struct view *view, struct error *error)
 {
     const struct view_options *options = view->options;
+    if (!traffic_was_measured(view->profile->run))
+        return fail(error, "this run did not count messages; measure it with 'krun -e MPI'");
     AUTO(traffic_free) struct traffic traffic = {0};
     if (!traffic_load(&traffic, view->profile, SIZE_MAX, error))
         return false;
@@ -100,10 +102,8 @@ bool traffic_show(const struct view *view, struct error *error)
         write_traffic(view, &traffic, rows);
     else if (count)
         print_traffic(view, &traffic, rows);
-    else if (traffic_was_measured(view->profile->run))
+    else
         print_title(view, "no point-to-point or one-sided message was counted. For collectives, "
                           "see 'kview bottom-up --metric MPI_SENT_BYTES'.");
-    else
-        print_title(view, "was not measured. Measure again with 'krun -e MPI'.");
     return true;
 }
