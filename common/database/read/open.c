@@ -15,7 +15,7 @@ static bool damaged(const struct database *database, const struct store_file *fi
 {
     return fail(error,
                 "%s/%s is damaged or incomplete; copy the database again, or rebuild it with "
-                "'kprof --force'",
+                "'kprof --force -o DATABASE MEASUREMENTS'",
                 database->path, file->name);
 }
 
@@ -28,7 +28,9 @@ bool store_check(const struct database *database, const struct store_file *file,
 static bool refuse_excess(const struct database *database, const struct store_file *file,
                           struct excess excess, struct error *error)
 {
-    return fail(error, "%s/%s is past the limit of %" PRIu64 " %s; rebuild it with 'kprof --force'",
+    return fail(error,
+                "%s/%s is past the limit of %" PRIu64 " %s; rebuild it with "
+                "'kprof --force -o DATABASE MEASUREMENTS'",
                 database->path, file->name, excess.limit, excess.what);
 }
 
