@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.made_run import BY_RATE, CPUTIME, MS, PERIOD, MadeRun
+from support.memory_run import ESTIMATED_PATHS
 from support.tools import run
 
 SECOND = 1000 * MS
@@ -255,6 +256,8 @@ def event_run(metric, samples):
         (("cycles", 0, 10**7), "krun -e cycles@2000000"),
         (("cycles", 0, 20_000), "Measure a longer run."),
         (("cache-misses", 0, 2000), "Measure a longer run."),
+        (("SPE_OPS", 0, 8192, ESTIMATED_PATHS), "Measure a longer run."),
+        (("SPE_OPS", 0, 65536, ESTIMATED_PATHS), "krun -e spe@13107"),
         (("page-faults", 0, 500), "krun -e page-faults@100"),
         (("task-clock", 1, 10 * MS), "krun -e task-clock@2000000"),
         (("PAPI_BR_PRC.minus", 0, 10**7), "krun -e PAPI_BR_PRC@2000000"),
@@ -299,6 +302,17 @@ def test_the_mergers_warnings_are_passed_on():
     assert problem in prose(database)
     assert problem in run("kview", "flat", database, "--csv").stderr
     assert problem in run("kexport", "--format", "folded", database).stderr
+
+
+@pytest.mark.parametrize("view", ["flat", "top-down", "findings"])
+def test_lesser_doubts_do_not_hide_a_loss(view):
+    made = MadeRun().add("main:1", 400 * MS).add("<partial> work:2", 100 * MS)
+    made.rank_count = 4
+    database = made.merge()
+    found = concerns(database)
+    assert {"few-samples", "partial-paths"} < set(found)
+    assert found["missing-ranks"]["problem"] in prose(view, database)
+    assert found["missing-ranks"]["problem"] in run("kview", view, database, "--json").stderr
 
 
 @pytest.mark.parametrize("start_up", [0, 2 * MS])

@@ -1,7 +1,8 @@
 #include "diff/change.h"
 
+#include "base/text.h"
+
 #include <math.h>
-#include <string.h>
 
 static const double DEVIATIONS = 3;
 
@@ -56,25 +57,15 @@ struct change change_of(const struct comparison *comparison, const uint64_t cost
     return (struct change){amount, 100 * amount / base, noise, fabs(amount) > noise};
 }
 
-/* Such a run looks cheaper than it was. */
-static const struct concern *incompleteness(const struct quality *quality)
-{
-    static const char *const kinds[] = {"cut-short",     "stopped-early", "fatal-signal",
-                                        "missing-ranks", "damaged-file",  "unreadable-file"};
-    for (size_t i = 0; i < quality->concerns.count; i++)
-        for (size_t k = 0; k < COUNT_OF(kinds); k++)
-            if (strcmp(quality->concerns.items[i].kind, kinds[k]) == 0)
-                return &quality->concerns.items[i];
-    return NULL;
-}
-
 static bool check_complete(const struct diff_run *run, struct error *error)
 {
     bool is_empty = run->quality.no_samples && !(run->profile.metric->flags & METRIC_EXACT);
     const struct concern *flaw =
-        is_empty ? run->quality.concerns.items : incompleteness(&run->quality);
-    return !flaw || fail(error, "--fail-above cannot judge %s. %s %s", run->profile.database->path,
-                         flaw->problem, flaw->remedy ? flaw->remedy : "Measure it again.");
+        is_empty ? run->quality.concerns.items : quality_incompleteness(&run->quality);
+    return !flaw ||
+           fail(error, "--fail-above cannot judge %s. %s%s %s", run->profile.database->path,
+                flaw->problem, text_ends_with(flaw->problem, ".") ? "" : ".",
+                flaw->remedy ? flaw->remedy : "Measure it again.");
 }
 
 bool gate_judge(const struct comparison *comparison, double limit_percent, struct gate *gate,

@@ -103,12 +103,16 @@ void view_print_footer(const struct view *view, const struct row_filter *filter,
                        filter->levels ? " --depth 0" : "");
     }
     size_t doubts = 0;
+    const struct concern *gravest = quality_caveat(view->quality);
     for (size_t i = 0; i < view->quality->concerns.count; i++) {
         const struct concern *concern = &view->quality->concerns.items[i];
-        if (concern->distorts && doubts++ == 0) {
-            putchar('\n');
-            view_print_concern(view, concern);
-        }
+        doubts += concern->distorts;
+        if (concern->distorts && !gravest)
+            gravest = concern;
+    }
+    if (gravest) {
+        putchar('\n');
+        view_print_concern(view, gravest);
     }
     if (doubts > 1)
         terminal_print(&view->terminal, STYLE_FAINT, "The summary has %zu more warning%s.",

@@ -123,4 +123,4 @@ def test_the_gate_refuses_a_run_whose_file_could_not_be_read():
     (directory / "0-1.kmeas").write_bytes(bytes(1000))
     run("kprof", "-o", "b.kdb", directory)
     gate = run("kview", "diff", one("a", 1000 * MS), "b.kdb", "--fail-above", 5, status=1)
-    assert_one_line_error(gate, "cannot judge", "0-1.kmeas")
+    assert_one_line_error(gate, "cannot judge", "0-1.kmeas", "damaged. Measure")

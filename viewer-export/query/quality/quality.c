@@ -52,14 +52,14 @@ static bool reaches(uint64_t part, uint64_t whole, unsigned percent)
 }
 
 /* A database does not say what kind of event a count is. The strictest limit that its period meets
- * is safe. SPE's limit is below that of hardware events. */
+ * is safe. */
 static uint64_t shortest_period(const struct db_metric *metric)
 {
     uint64_t period = metric_period(metric);
     if (metric->unit == UNIT_NANOSECONDS)
         return SHORTEST_PERIOD_NS;
     if (metric->flags & METRIC_ESTIMATED_PATHS)
-        return SHORTEST_FOR_HARDWARE;
+        return SHORTEST_FOR_ANY_SPE;
     return period >= SHORTEST_FOR_CYCLES     ? SHORTEST_FOR_CYCLES
            : period >= SHORTEST_FOR_HARDWARE ? SHORTEST_FOR_HARDWARE
                                              : 1;
@@ -517,8 +517,22 @@ void quality_assess(struct quality *quality, const struct profile *profile)
     assess_lines(quality, profile, interpreter);
 }
 
+const struct concern *quality_incompleteness(const struct quality *quality)
+{
+    static const char *const kinds[] = {"missing-ranks", "unreadable-file", "damaged-file",
+                                        "stopped-early", "cut-short",       "fatal-signal"};
+    for (size_t k = 0; k < COUNT_OF(kinds); k++)
+        for (size_t i = 0; i < quality->concerns.count; i++)
+            if (strcmp(quality->concerns.items[i].kind, kinds[k]) == 0)
+                return &quality->concerns.items[i];
+    return NULL;
+}
+
 const struct concern *quality_caveat(const struct quality *quality)
 {
+    const struct concern *loss = quality_incompleteness(quality);
+    if (loss && loss->distorts && !quality->no_samples)
+        return loss;
     for (size_t i = 0; i < quality->concerns.count; i++) {
         const struct concern *concern = &quality->concerns.items[i];
         if (concern->distorts && strcmp(concern->kind, "few-samples") != 0)

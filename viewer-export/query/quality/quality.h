@@ -25,6 +25,9 @@ void quality_free(struct quality *quality);
 void quality_add(struct quality *quality, const char *kind, bool distorts, char *problem,
                  const char *remedy);
 
-/* What a reader of bare numbers must still be told: the first concern that distorts them by more
- * than sampling noise, or NULL. */
+/* The gravest reason why the run may look cheaper than it was, or NULL. */
+const struct concern *quality_incompleteness(const struct quality *quality);
+
+/* What a reader of bare numbers must still be told: that data is lost, or else the first concern
+ * that distorts them by more than sampling noise. NULL if there is none. */
 const struct concern *quality_caveat(const struct quality *quality);
