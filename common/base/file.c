@@ -88,7 +88,7 @@ static bool cannot_write(const char *path, struct error *error)
     return fail(error, "cannot write %s: %s; %s", path, strerror(cause), write_remedy(cause));
 }
 
-bool file_is_expendable(const char *path, const char *mark)
+bool file_head_at_stake(const char *path, size_t most, struct buffer *out)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
@@ -96,10 +96,18 @@ bool file_is_expendable(const char *path, const char *mark)
     FILE *file = fopen(path, "re");
     if (!file)
         return false;
-    char head[256];
-    size_t size = fread(head, 1, sizeof head, file);
+    size_t size = fread(buffer_reserve(out, most), 1, most, file);
     fclose(file);
-    return memmem(head, size, mark, strlen(mark)) != NULL;
+    out->size += size;
+    return size > 0;
+}
+
+bool file_is_expendable(const char *path, const char *mark)
+{
+    enum { HEAD_SIZE = 256 };
+    AUTO(buffer_free) struct buffer head = {0};
+    return file_head_at_stake(path, HEAD_SIZE, &head) &&
+           (!head.size || memmem(head.bytes, head.size, mark, strlen(mark)));
 }
 
 bool output_file_open(struct output_file *file, const char *path, struct error *error)

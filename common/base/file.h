@@ -13,6 +13,10 @@ bool file_read(const char *path, struct buffer *out, struct error *error);
 bool file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
 bool file_write_at(int fd, const void *bytes, size_t size, uint64_t offset);
 
+/* Appends the first bytes, up to `most`, of what writing to the path would destroy: none if it is
+ * absent or no regular file. False if they cannot be read. */
+bool file_head_at_stake(const char *path, size_t most, struct buffer *out);
+
 /* Whether writing there loses only an earlier output, which has the mark near its start. */
 bool file_is_expendable(const char *path, const char *mark);
 

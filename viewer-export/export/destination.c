@@ -34,16 +34,12 @@ static bool refuse_to_replace(const char *path, const char *kind, struct error *
 
 static bool may_replace_file(const char *path, const struct db_tree *tree)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
-        return true;
-    FILE *file = fopen(path, "re");
-    if (!file)
+    AUTO(buffer_free) struct buffer start = {0};
+    if (!file_head_at_stake(path, HEAD_SIZE, &start))
         return false;
-    AUTO_FREE char *bytes = xcalloc(HEAD_SIZE + 1, 1);
-    size_t size = fread(bytes, 1, HEAD_SIZE, file);
-    struct export_head head = {bytes, size, size < HEAD_SIZE, tree};
-    fclose(file);
+    if (!start.size)
+        return true;
+    struct export_head head = {buffer_text(&start), start.size, start.size < HEAD_SIZE, tree};
     for (size_t i = 0; export_formats[i]; i++)
         if (export_formats[i]->recognises && export_formats[i]->recognises(&head))
             return true;
