@@ -9,12 +9,19 @@ from support.tools import run
 CYCLES = "arm/programs/cycles.c"
 
 
+def measure(guest, *arguments):
+    """Measures into the guest's memory, and copies that to out/. The guest's clock leaps while it
+    waits for the host's files, so a write there can outlast the time that new threads wait."""
+    script = 'folder=$(mktemp -d) && krun -o "$folder/out" "$@" && cp -r "$folder/out" .'
+    return guest.run("/bin/sh", "-c", script, "sh", *arguments)
+
+
 @pytest.mark.parametrize(
     "event",
     ["cycles@1000000", "cycles:u@1000000", "r11@1000000", "armv8_pmuv3/cpu_cycles/@1000000"],
 )
 def test_cycle_overflows_are_sampled(counting_guest, program, event):
-    counting_guest.krun("-e", event, "-o", "out", program(CYCLES))
+    measure(counting_guest, "-e", event, program(CYCLES))
     profile = Sampled().profile()
     assert profile.inclusive("main", "longer") == pytest.approx(90e6, abs=3e6), profile
     assert profile.inclusive("main", "shorter") == pytest.approx(30e6, abs=3e6), profile
@@ -22,7 +29,7 @@ def test_cycle_overflows_are_sampled(counting_guest, program, event):
 
 
 def test_cycles_by_frequency_agree_with_the_clock(counting_guest, program):
-    counting_guest.krun("-e", "CPUTIME@1000", "-e", "cycles@f1000", "-o", "out", program(CYCLES))
+    measure(counting_guest, "-e", "CPUTIME@1000", "-e", "cycles@f1000", program(CYCLES))
     sampled = Sampled()
     cycles, time = (sampled.profile("--metric", name) for name in ("cycles", "CPUTIME"))
     for function, count in (("longer", 90e6), ("shorter", 30e6)):
@@ -45,7 +52,7 @@ def test_an_event_that_the_core_lacks_is_refused(counting_guest, event):
 
 def test_faults_have_their_paths_in_either_mode(counting_guest, program):
     """A fault in the kernel is unwound from a copy of the stack, and read() is a leaf."""
-    counting_guest.krun("-e", "page-faults@1", "-o", "out", program("run/programs/faults.c"))
+    measure(counting_guest, "-e", "page-faults@1", program("run/programs/faults.c"))
     profile = Sampled().profile()
     assert profile.inclusive("main", "first_touch", "touch") == 3000, profile
     assert profile.inclusive("in_thread", "touch") == 200, profile
